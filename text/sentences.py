@@ -12,7 +12,8 @@ _SENTENCE_END = re.compile(
     re.VERBOSE,
 )
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:dr|mr|mrs|ms|prof|st|vs|approx|tab|cap|inj|syp|e\. ?g|i\. ?e|b\.d|o\.d|[ehsc])|^\W*\d{1,2})\.$",
+    r"(?:\b(?:dr|mr|mrs|ms|prof|st|vs|approx|tab|cap|inj|syp|e\.? ?g|i\.? ?e|b\.d|o\.d|[ehsc])"
+    r"|(?:^\W*|; )\d{1,2}|: 1)\.$",  # the numbers of a list
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(r"[，；;]|,(?!\d{3})|(?<=[\u3400-\u9fff])[ \u3000]+(?=[\u3400-\u9fff])")

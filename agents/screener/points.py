@@ -10,6 +10,7 @@ from wardround.text.lexicon import cue
 from wardround.text.sentences import clause_spans, length_in_words, sentences
 
 LONGEST_NAME = 8  # words, of a diagnosis or a test in a form
+LONGEST_ENGLISH_POINT = 25  # words, past which a point ends at a semicolon
 LONGEST_CHINESE_POINT = 45  # characters, past which a point ends at the next clause that can stand alone
 
 
@@ -31,7 +32,7 @@ def points_in(post: str) -> Iterator[Point]:
             if is_in_the_box:
                 yield Point(sentence, shown_label(field.kind, language))
             else:
-                pieces = _chinese_points(sentence) if language == "zh" else [sentence]
+                pieces = _chinese_points(sentence) if language == "zh" else _english_points(sentence)
                 yield from map(Point, filter(None, map(without_lead_in, pieces)))
 
 
@@ -45,12 +46,22 @@ def without_greeting(text: str) -> str:
     """Also cuts a bullet or a list's number."""
     while (match := cue("greeting").match(text)) and match.end():
         text = text[match.end() :]
-    return re.sub(r"^(?:[^\w\[（(]|\d{1,2}[.)）、](?!\d))+", "", text)
+    return re.sub(r"^(?:[^\w\[（(]|\d{1,2}[.)）、](?!\d)|\(\d{1,2}\) |\(?[a-h]\) )+", "", text)
 
 
 def _is_a_name(text: str) -> bool:
     is_a_sentence = cue("directive").search(text) or cue("question").search(text.rstrip("？?")) or _is_chat(text[:-1])
     return 0 < length_in_words(text) <= LONGEST_NAME and not is_a_sentence and "，" not in text
+
+
+def _english_points(sentence: str) -> Iterator[str]:
+    """A long sentence with semicolons is most often a list. It stays whole if its lead-in turns the items round."""
+    items = [item.strip() for item in re.findall(r"(?:\([^()]*\)|[^;])+", sentence)] or [sentence]
+    lead_in, colon, _ = items[0].partition(":")
+    is_governed = colon and (cue("negation").search(lead_in) or cue("conditional").search(lead_in))
+    if length_in_words(sentence) <= LONGEST_ENGLISH_POINT or is_governed:
+        items = [sentence]
+    return map(without_greeting, items)
 
 
 def _chinese_points(sentence: str) -> Iterator[str]:

@@ -3,6 +3,7 @@ import pytest
 from tests.samples import ADVICE, ADVICE_ZH, QUESTION, QUESTION_ZH, draft
 from wardround.agents.labels import label
 from wardround.agents.screener.embedded import EmbeddedScreener
+from wardround.agents.screener.points import points_in
 from wardround.agents.screener.screener import decide
 
 
@@ -20,6 +21,32 @@ def test_chinese_thread_is_split():
     case = screen(QUESTION_ZH, ADVICE_ZH + "祝您早日康复！").draft
     assert case.narrative.startswith("我今年35岁") and case.query == "请问应该怎么治疗？"
     assert case.advice_text == ADVICE_ZH.removeprefix("你好。")
+
+
+ITEMS = [
+    "Repeat the creatinine in ten days (fasting; no meat before it)",
+    "Take ibuprofen twice daily for five days",
+    "Have a kidney doctor look at the results of both tests.",
+]
+
+
+@pytest.mark.parametrize("marks", [("1.", "2.", "3."), ("1)", "2)", "3)"), ("(1)", "(2)", "(3)"), ("a)", "b)", "c)")])
+def test_list_in_one_line_is_cut_into_its_items(marks):
+    line = "Plan: " + "; ".join(f"{mark} {item}" for mark, item in zip(marks, ITEMS, strict=True))
+    assert [point.quote for point in points_in(line)] == [f"Plan: {marks[0]} {ITEMS[0]}", *ITEMS[1:]]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Do not do any of these: " + "; ".join(ITEMS),
+        "If the pain comes back: " + "; ".join(ITEMS),
+        "Avoid ibuprofen; take paracetamol instead.",
+        "Go to a larger centre (eg. a teaching hospital) this week.",
+    ],
+)
+def test_sentence_whose_parts_need_each_other_is_one_point(sentence):
+    assert [point.quote for point in points_in(sentence)] == [sentence]
 
 
 def test_several_turns():
