@@ -1,12 +1,11 @@
-"""The public threads that `labels.tsv` labels."""
+"""The public threads that `labelled/points.tsv` labels."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from tools.fitting.labelled_files import key_of, marks_in, rows_of
 from wardround.agents.screener.extraction import patients_side, said_by_physicians
-from wardround.core.digests import digest
 from wardround.core.language import is_chinese
 from wardround.core.records.cases import Draft, Statement
 from wardround.sources.dumps.tables import Dump
@@ -28,19 +27,14 @@ class Labelled:
         return [label for _, label in self.points if label[0] != "0"]
 
 
-def key_of(text: str) -> str:
-    return digest(re.sub(r"[\W_]", "", text).lower()[:80], length=6)
-
-
 def labelled_threads(data: Path) -> Iterator[Labelled]:
-    lines = Path(__file__).with_name("labels.tsv").read_text(encoding="utf-8").splitlines()
-    waiting = {key: rest for key, *rest in (line.split("\t") for line in lines if not line.startswith("#"))}
+    waiting = {key: rest for key, *rest in rows_of("points.tsv")}
     for file, verified in DUMPS.items():
         for thread in Dump(data / "threads" / file, "fitting", verified=verified).threads():
             if not thread.posts or (key := key_of(thread.posts[0].text)) not in waiting:
                 continue
             specialty, codes, marks = waiting[key]
-            labels = dict(mark.split(":") for mark in marks.split())
+            labels = marks_in(marks)
             points = [
                 (said, labels[name]) for said in said_by_physicians(thread) if (name := key_of(said.quote)) in labels
             ]
