@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from wardround.core.digests import digest
 from wardround.core.language import is_chinese, language_of
@@ -15,13 +16,17 @@ from wardround.rubrics.claims import Claim, claim_of
 from wardround.rubrics.graders.grading import Submission
 from wardround.rubrics.graders.reading import Reading, read, wording_of
 from wardround.rubrics.graders.statements import statements_of
+from wardround.rubrics.graders.word_matches import word_matches
 
 SAID = 0.5  # the chance from which a claim counts as said
 CONTRADICTS = 0.9
 _WEIGHED_ANEW_FOR_ERRORS = ("entails", "log odds of entailment", "log odds of contradiction", "share nearby")
 # All that can alter a verdict.
 _SOURCES = (
-    *(f"rubrics/graders/{name}" for name in ("embedded.py", "reading.py", "statements.py", "fitted")),
+    *(
+        f"rubrics/graders/{name}"
+        for name in ("embedded.py", "reading.py", "statements.py", "word_matches.py", "fitted")
+    ),
     *(f"text/{name}" for name in ("negation.py", "lexicon.py", "sentences.py", "values")),
     *(f"text/wordlists/{name}" for name in ("clinical.toml", "cues.toml", "stopwords.txt", "values.toml")),
     *(f"models/local/{name}.py" for name in ("conversion", "networks", "heads")),
@@ -103,8 +108,10 @@ class EmbeddedGrader:
             claim: Reading(claim, own.get(_bare(claim), ""), is_verbatim=_bare(claim) in own) for claim in claims
         }
         if statements and (unread := [claim for claim in readings if not readings[claim].is_verbatim]):
-            for claim, cosines in zip(unread, self.models.similarities(language, unread, statements), strict=True):
-                readings[claim] = read(claim, statements, cosines)
+            cosines = self.models.similarities(language, unread, statements)
+            matches = word_matches(unread, statements, partial(self.models.embed, language))
+            for claim, its_cosines, its_matches in zip(unread, cosines, matches, strict=True):
+                readings[claim] = read(claim, statements, its_cosines, its_matches)
         return [readings[claim] for claim in claims]
 
 

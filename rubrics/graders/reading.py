@@ -10,6 +10,8 @@ import numpy as np
 from wardround.models.local.encoders import Entailment
 from wardround.models.local.heads import Features
 from wardround.models.local.inference_cache import Vectors
+from wardround.rubrics.graders.statements import joined
+from wardround.rubrics.graders.word_matches import WordMatches
 from wardround.text.lexicon import coverage, cue, in_plain_words, specific_terms, terms, words
 from wardround.text.negation import flipped_terms
 from wardround.text.sentences import length_in_words
@@ -17,7 +19,8 @@ from wardround.text.values.quantities import quantities_in
 
 CANDIDATES = 12
 LEAST_COSINE, LEAST_SHARE = 0.3, 0.5
-MOST_STATEMENTS, MOST_WORDS = 3, 55  # in a premise
+MOST_STATEMENTS, MOST_WORDS = 5, 55  # in a premise
+LEAST_GAIN = 0.03  # the share of the claim that a third statement, or a later one, must add
 
 
 @dataclass(frozen=True)
@@ -42,12 +45,14 @@ class Reading:
         }
 
 
-def read(claim: str, statements: Sequence[str], cosines: Vectors) -> Reading:
+def read(claim: str, statements: Sequence[str], cosines: Vectors, matches: WordMatches) -> Reading:
     """`cosines` are those of the claim with each statement."""
     wanted, plain = in_plain_words(claim), [in_plain_words(statement) for statement in statements]
     shares = np.array([coverage(wanted, statement) for statement in plain])
-    nearest = np.argsort(-(cosines + 0.5 * shares), kind="stable")[:CANDIDATES].tolist()
-    chosen = _covering(wanted, plain, cosines, nearest)
+    everything = range(len(statements))
+    weighed = np.array([matches.share([index]) for index in everything])
+    nearest = np.argsort(-(cosines + 0.25 * shares + 0.5 * weighed), kind="stable")[:CANDIDATES].tolist()
+    chosen = _covering(statements, cosines, matches, nearest)
     premise, near = " ".join(plain[i] for i in chosen), " ".join(plain[i] for i in nearest)
     named, numbers = specific_terms(wanted), {each.value for each in quantities_in(claim)}
     unnamed = named - specific_terms(near)
@@ -57,6 +62,11 @@ def read(claim: str, statements: Sequence[str], cosines: Vectors) -> Reading:
         "share in the best statement": float(shares[nearest[0]]),
         "share in the premise": coverage(wanted, premise),
         "share nearby": coverage(wanted, near),
+        "weighed share in the best statement": float(weighed[nearest[0]]),
+        "weighed share in the premise": matches.share(chosen),
+        "weighed share in the answer": matches.share(everything),
+        "worst gap in the premise": matches.worst_gap(chosen),
+        "worst gap in the answer": matches.worst_gap(everything),
         "clinical terms missing": math.log1p(len(unnamed)),
         "share of clinical terms missing": len(unnamed) / max(len(named), 1),
         "a number is missing": float(bool(numbers - {each.value for each in quantities_in(premise)})),
@@ -64,19 +74,22 @@ def read(claim: str, statements: Sequence[str], cosines: Vectors) -> Reading:
         "only the claim is negated": float(bool(cue("negation").search(claim)) and not cue("negation").search(premise)),
         "length of the claim": math.log1p(len(terms(wanted))),
     }
-    return Reading(claim, " ".join(statements[i] for i in chosen), overlap)
+    return Reading(claim, joined([statements[i] for i in chosen]), overlap)
 
 
-def _covering(claim: str, statements: Sequence[str], cosines: Vectors, nearest: Sequence[int]) -> list[int]:
+def _covering(statements: Sequence[str], cosines: Vectors, matches: WordMatches, nearest: Sequence[int]) -> list[int]:
     """Starts from the nearest statement, and adds those that say most of what is still unsaid."""
     chosen = [nearest[0]]
     while len(chosen) < MOST_STATEMENTS:
-        said = " ".join(statements[i] for i in chosen)
-        room = MOST_WORDS - length_in_words(said)
-        fitting = [i for i in nearest if i not in chosen and length_in_words(statements[i]) <= room]
-        if not fitting:
+        gains = {
+            index: matches.share([*chosen, index]) - matches.share(chosen)
+            for index in nearest
+            if index not in chosen
+            and length_in_words(joined([statements[i] for i in sorted([*chosen, index])])) <= MOST_WORDS
+        }
+        if not (worthwhile := [index for index, gain in gains.items() if len(chosen) < 2 or gain >= LEAST_GAIN]):
             break
-        chosen.append(max(fitting, key=lambda i: cosines[i] + coverage(claim, f"{said} {statements[i]}")))
+        chosen.append(max(worthwhile, key=lambda index: cosines[index] + 2 * gains[index]))
     return sorted(chosen)
 
 

@@ -1,7 +1,7 @@
 """Cutting an answer into statements that can each be read alone."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -19,6 +19,8 @@ def statements_of(answer: str) -> list[str]:
     next_lead_in, opened_by = "", ""
     for token in MarkdownIt(options_update={"html": False}).parse(re.sub(r"(?m)^([ \t]*)[•·] ?", r"\1- ", answer)):
         if token.type.endswith("list_open"):
+            if next_lead_in and found[-1].rstrip(":：") == next_lead_in:
+                found.pop()  # each item says it
             lead_ins.append(next_lead_in or "".join(lead_ins[-1:]))
         elif token.type.endswith("list_close"):
             lead_ins.pop()
@@ -32,6 +34,20 @@ def statements_of(answer: str) -> list[str]:
                 pieces[0] = f"{lead_ins[-1]}: {pieces[0]}"
             found += [part for piece in pieces for part in _shortened(piece)]
     return list(dict.fromkeys(map(_closed, found)))
+
+
+def joined(statements: Sequence[str]) -> str:
+    """Puts statements in a row. Items of one list share their lead-in again, which leaves room for more of them."""
+    parts: list[str] = []
+    shared = None
+    for statement in statements:
+        lead_in, colon, item = statement.partition(": ")
+        if colon and lead_in == shared:
+            parts[-1] = f"{parts[-1].rstrip('.。,;，；')}; {item}"
+        else:
+            parts.append(statement)
+        shared = lead_in if colon else None
+    return " ".join(parts)
 
 
 def _plain(token: Token) -> str:

@@ -147,8 +147,13 @@ def _reward(point: _Point, is_the_direct_answer: bool, language: str) -> Criteri
 
 
 def _worded(point: _Point, language: str) -> str:
-    wording = _wordings(language)["point_in_context" if point.before else "point"]
-    return wording.format(point=point.text.rstrip(".。"), before=point.before.rstrip(".。"))
+    return quoting(point.text, language, point.before)
+
+
+def quoting(point: str, language: str, before: str = "") -> str:
+    """Words a criterion that asks for a point. `before` is what the point refers back to."""
+    wording = _wordings(language)["point_in_context" if before else "point"]
+    return wording.format(point=point.rstrip(".。"), before=before.rstrip(".。"))
 
 
 def _penalties(draft: Draft) -> Iterator[Criterion]:

@@ -1,83 +1,19 @@
-"""The grader's heads, fitted on gpt-4.1's verdicts for LiveMedBench and on physicians' labels for K-QA."""
+"""The grader's heads, and how well they agree with each source of labels."""
 
-import csv
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from benchmarks.figures import grouped_macro_f1
-from benchmarks.quality.bench import draft_of, exchange
+from tools.fitting.answers import Answer, Heads, Source, labelled_answers, on_our_rubrics
 from tools.fitting.regression import fit, folds, save
-from wardround.agents.screener.extraction import extract
-from wardround.core.progress import track
 from wardround.models.local.encoders import LocalModels
-from wardround.models.local.heads import Head
-from wardround.rubrics.graders.embedded import EmbeddedGrader, Examined
+from wardround.rubrics.graders.embedded import EmbeddedGrader
 from wardround.rubrics.graders.reading import wording_of
-from wardround.rubrics.writers.embedded import EmbeddedWriter
 
-WEIGHT_OF_PHYSICIANS = 5.0  # their labels are few
-Heads = Mapping[str, Head]
-
-
-@dataclass(frozen=True)
-class Answer:
-    """An answer, read against a rubric."""
-
-    group: str  # its case or question, which is never split between folds
-    examined: Sequence[Examined]
-    points: Sequence[float]
-    labels: Sequence[bool] = ()  # whether each criterion is met; nobody has labelled our own rubrics
-    system: str = ""  # none in K-QA
-    length: int = 0
-
-    def verdicts(self, heads: Heads) -> list[bool]:
-        return [each.is_met(heads) for each in self.examined]
-
-    def score(self, verdicts: Sequence[bool]) -> float:
-        return float(np.clip(np.dot(self.points, verdicts) / np.clip(self.points, 0, None).sum(), 0, 1))
-
-
-def physicians_answers(data: Path, grader: EmbeddedGrader) -> Iterator[Answer]:
-    with (data / "grading" / "kqa_physician_labels.csv").open(encoding="utf-8", newline="") as file:
-        for row in csv.DictReader(file):
-            examined = grader.examine(row["answer"], [row["claim"]])
-            yield Answer(row["Question"], examined, [1], [row["majority_label"] == "Entailment"])
-
-
-def _graded(data: Path) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
-    """Yields each of LiveMedBench's graded answers, with its case."""
-    folder = data / "livemedbench"
-    cases = {case["case_id"]: case for case in json.loads((folder / "cases.json").read_bytes())}
-    lines = (folder / "graded_answers.jsonl").read_bytes().splitlines()
-    for graded in track(map(json.loads, lines), "Reading answers", len(lines)):
-        yield graded, cases[graded["case_id"]]
-
-
-def on_published_rubrics(data: Path, grader: EmbeddedGrader) -> Iterator[Answer]:
-    for graded, case in _graded(data):
-        answer, rubric = graded["answer"], case["rubric_items"]
-        examined = grader.examine(answer, [item["criterion"] for item in rubric])
-        points = [item["points"] for item in rubric]
-        yield Answer(str(case["case_id"]), examined, points, graded["met"], graded["system"], len(answer))
-
-
-def on_our_rubrics(data: Path, grader: EmbeddedGrader) -> Iterator[Answer]:
-    """The embedded writer makes each rubric from the case's advice. A case that gives it none is left out.
-
-    Only the two models' plain answers are read, which takes a third of the time.
-    """
-    for graded, case in _graded(data):
-        if not graded["system"].endswith("/baseline"):
-            continue
-        draft = extract(draft_of(exchange(f"{case['narrative']} {case['core_request']}", case["doctor_advice"])))
-        if len(rubric := EmbeddedWriter(grader.models).write(draft).draft.criteria) >= 2:
-            examined = grader.examine(graded["answer"], [each.text for each in rubric])
-            yield Answer(str(case["case_id"]), examined, [each.points for each in rubric], system=graded["system"])
+WEIGHTS = {Source.PHYSICIANS: 5.0}  # their labels are few
 
 
 def heads_for(answers: Sequence[Answer]) -> Heads:
@@ -88,7 +24,7 @@ def heads_for(answers: Sequence[Answer]) -> Heads:
     error_head = fit(list(map(wording_of, signs)), list(signs.values()), strength=0.3)
     features, is_said, weights = zip(
         *(
-            (each.features(error_head), is_met != each.claim.if_absent, 1.0 if answer.system else WEIGHT_OF_PHYSICIANS)
+            (each.features(error_head), is_met != each.claim.if_absent, WEIGHTS.get(answer.labelled_by, 1.0))
             for answer, each, _, is_met in rows
             if not (each.reading.is_verbatim or each.reading.is_unrelated)
         ),
@@ -107,17 +43,14 @@ def unseen_heads(answers: Sequence[Answer]) -> dict[str, Heads]:
 
 def agreement(answers: Sequence[Answer], heads: Mapping[str, Heads]) -> Iterator[str]:
     rows = [
-        (answer.group, bool(answer.system), *row)
+        (answer.group, answer.labelled_by, *row)
         for answer in answers
         for row in zip(answer.points, answer.labels, answer.verdicts(heads[answer.group]), strict=True)
     ]
-    groups, by_model, points, truth, ours = map(np.array, zip(*rows, strict=True))
-    parts = {
-        "Physicians": ~by_model,
-        "gpt-4.1": by_model,
-        "… rewards": by_model & (points > 0),
-        "… penalties": points < 0,
-    }
+    groups, sources, points, truth, ours = map(np.array, zip(*rows, strict=True))
+    parts = {str(source): sources == source for source in dict.fromkeys(sources)}
+    parts["gpt-4.1, on rewards"] = parts[Source.PUBLISHED] & (points > 0)
+    parts["gpt-4.1, on penalties"] = parts[Source.PUBLISHED] & (points < 0)
     yield "| Against | Macro F1 | 95% interval | n | Met, by them | Met, by the grader |\n|---|---|---|---|---|---|"
     for name, part in parts.items():
         figure = grouped_macro_f1(name, truth[part].tolist(), ours[part].tolist(), groups[part].tolist())
@@ -141,8 +74,8 @@ def scores(published: Sequence[Answer], ours: Sequence[Answer], heads: Mapping[s
 
 def fit_grader(data: Path, models: LocalModels, verdicts_file: Path | None) -> Iterator[str]:
     grader = EmbeddedGrader(models)
-    published = list(on_published_rubrics(data, grader))
-    labelled = [*physicians_answers(data, grader), *published]
+    labelled = labelled_answers(data, grader)
+    published = [each for each in labelled if each.labelled_by is Source.PUBLISHED]
     save(heads_for(labelled), "rubrics/graders/fitted/grader.json")
     heads = unseen_heads(labelled)
     if verdicts_file:
