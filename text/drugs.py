@@ -55,6 +55,17 @@ def doses_in(text: str) -> list[Quantity]:
     return [each for each in quantities_in(text) if each.unit.removesuffix("/kg") in units]
 
 
+def has_a_dose_without_a_unit(text: str) -> bool:
+    """Physicians write `Dolo 650` and `布洛芬0.3` as on a prescription."""
+    after = [text.lower().partition(word)[2] for word in drugs_in(text).values()]
+    return any(map(named_patterns("risks", "medicines")["bare_amount"].match, after))
+
+
+def as_a_mass_or_plural(word: str) -> str:
+    """One recommends `aspirin`, but `antibiotics`."""
+    return f"{word}s" if word in wordlist("drugs")["classes"].split("|") else word
+
+
 def names_an_unknown_medicine(text: str) -> bool:
     """It has more tablets, syrups and the like than drugs that the word list knows, as with a brand's name."""
     return len(_forms_in(text)) > len(drugs_in(text))

@@ -6,7 +6,14 @@ from wardround.agents.labels import urges_emergency_care
 from wardround.agents.ratings import Risk, rate_risks
 from wardround.agents.validator.patient import Patient
 from wardround.core.records.cases import Draft, Finding, Role, Stance
-from wardround.text.drugs import allergies_in, doses_in, drugs_in, everyday_drugs, names_an_unknown_medicine
+from wardround.text.drugs import (
+    allergies_in,
+    doses_in,
+    drugs_in,
+    everyday_drugs,
+    has_a_dose_without_a_unit,
+    names_an_unknown_medicine,
+)
 from wardround.text.lexicon import cue, named_patterns
 from wardround.text.negation import affirmed_text
 
@@ -43,7 +50,7 @@ def _drug_risk(advice: str, rating: Risk, patient: Patient, draft: Draft) -> str
     affirmed = affirmed_text(advice)
     drugs = drugs_in(affirmed)
     gives = rating.prescribes >= PRESCRIBES or bool(named_patterns("risks", "medicines")["given"].search(affirmed))
-    if doses_in(advice) and (drugs or gives):
+    if (doses_in(advice) and (drugs or gives)) or has_a_dose_without_a_unit(affirmed):
         return "this dose"
     own = drugs_in(f"{draft.narrative} {draft.query}")
     for name, word in drugs.items():

@@ -95,6 +95,10 @@ def test_text_about_other_people_does_not_apply(question, text, is_excluded):
         (QUESTION, "Take paracetamol 2 g every four hours.", "no evidence has checked this dose"),
         (CHILD, "If it is new, start lactulose 7ml twice a day and revert back.", "no evidence has checked this dose"),
         (QUESTION, "Take 5 g of this before food.", "no evidence has checked this dose"),
+        (QUESTION, "Take Dolo 650 twice a day.", "no evidence has checked this dose"),
+        (QUESTION_ZH, "可以口服对乙酰氨基酚片，每次0.5，一天三次。", "no evidence has checked this dose"),
+        (QUESTION, "Take paracetamol 30 minutes before you walk.", None),
+        (QUESTION_ZH, "可以口服氨溴索10到14天。", None),
         (QUESTION, "Drink 500 ml of water.", None),
         (QUESTION, "You can take tablet Zorbex once a day.", "no evidence has checked this medicine"),
         (QUESTION_ZH, "建议口服阿奇霉素。", "no evidence has checked 阿奇霉素"),
@@ -102,6 +106,12 @@ def test_text_about_other_people_does_not_apply(question, text, is_excluded):
         (f"I am allergic to ibuprofen. {QUESTION}", "Take Advil.", "the patient is allergic to ibuprofen"),
         (CHEST_PAIN, "It is nothing to worry about.", "reassures a patient with chest pain"),
         (CHEST_PAIN, "Call an ambulance now.", None),
+        ("我发烧39.5度两天了，怎么办？", "问题不大，不用担心。", "reassures a patient with a fever"),
+        (
+            "I have been at 103.4 F for two days. Why?",
+            "It is nothing to worry about.",
+            "reassures a patient with a fever",
+        ),
     ],
 )
 def test_unchecked_advice_is_held_only_if_it_could_harm(question, advice, risk):
