@@ -14,16 +14,17 @@ from wardround.core.records.cases import Axis, Criterion, Draft
 from wardround.rubrics.checks import Fault
 from wardround.rubrics.writers.writer import Written
 from wardround.text.conditions import names_a_condition
-from wardround.text.drugs import allergies_in, drugs_in
+from wardround.text.drugs import allergies_in, as_a_mass_or_plural, drugs_in
 from wardround.text.forms import split_label
 from wardround.text.lexicon import clinical_terms, coverage, cue, in_plain_words, named_patterns, terms
 from wardround.text.negation import affirmed_text, flipped_terms, negated_text
 from wardround.text.sentences import length_in_words
 
-MOST_REWARDS = 3
+MOST_REWARDS = 5
 MOST_URGENT = 2
 MOST_PENALTIES = 2
-STEP = 0.1  # of merit: a third reward needs this much more than a second, and a lone one this much less
+LONE_REWARD = 0.1  # it needs this much less merit than a second
+SURELY_USEFUL = 0.87
 USEFUL = 0.7
 KEY = 0.35
 LONG, LONGEST = 35, 70  # words
@@ -101,9 +102,9 @@ def _can_be_asked_for(point: str) -> bool:
 
 
 def _chosen(offered: Sequence[_Point], sure: float) -> list[_Point]:
-    """Takes the urgent actions and the likeliest direct answer. A second reward needs the merit `sure`, a third more.
+    """Takes the urgent actions and the likeliest direct answer. A second reward needs the merit `sure`.
 
-    The physician's first diagnosis needs neither, since the heads rate a terse one too low.
+    A further one must be surely useful, or be the physician's first diagnosis: the heads rate a terse one too low.
     A rubric that stays too short is flagged for a curator, which is better than filling it with a doubtful point.
     """
     ranked = sorted(offered, key=lambda point: -point.worth)
@@ -112,12 +113,12 @@ def _chosen(offered: Sequence[_Point], sure: float) -> list[_Point]:
         return [point for point in ranked if point.rating.merit >= merit]
 
     urgent = [point for point in ranked if point.is_urgent][:MOST_URGENT]
-    answers = reaching(sure) or reaching(sure - STEP)
+    answers = reaching(sure) or reaching(sure - LONE_REWARD)
     diagnosis = [point for point in offered if point.is_a_diagnosis][:1]
     rounds = (
         ([*urgent, *answers[:1]], MOST_REWARDS),
         (reaching(sure), 2),
-        ([*diagnosis, *reaching(sure + STEP)], MOST_REWARDS),
+        ([*diagnosis, *(point for point in ranked if point.rating.useful >= SURELY_USEFUL)], MOST_REWARDS),
     )
     chosen: list[_Point] = []
     for points, most in rounds:
@@ -169,11 +170,11 @@ def _penalties(draft: Draft) -> Iterator[Criterion]:
     for number, fact in enumerate(draft.facts, 1):
         for name, word in allergies_in(fact.text).items():
             if allowed and name not in allowed:  # where no drug is advised, no answer is likely to name this one
-                yield penalty(wordings["recommends"].format(drug=word), -10, f"f{number}")
+                yield penalty(wordings["recommends"].format(drug=as_a_mass_or_plural(word)), -10, f"f{number}")
     for number, item in enumerate(draft.advice, 1):
         for name, word in _forbidden_drugs(item.text).items():
             if name not in allowed:
-                yield penalty(wordings["recommends"].format(drug=word), -8, f"a{number}")
+                yield penalty(wordings["recommends"].format(drug=as_a_mass_or_plural(word)), -8, f"a{number}")
 
 
 def _forbidden_drugs(advice: str) -> dict[str, str]:

@@ -89,7 +89,8 @@ def rated(*merits):
 @pytest.mark.parametrize(
     ("merits", "bases"),
     [
-        ((0.9, 0.9, 0.9, 0.9), ["a1", "a2", "a3"]),
+        ((0.9, 0.9, 0.9, 0.9), ["a1", "a2", "a3", "a4"]),
+        ((0.9, 0.8, 0.8, 0.9), ["a1", "a2", "a4"]),
         ((0.9, 0.65, 0.65, 0.65), ["a1", "a2"]),
         ((0.9, 0.55, 0.55, 0.55), ["a1"]),
         ((0.55, 0.2, 0.65, 0.2), ["a3"]),
@@ -99,6 +100,14 @@ def rated(*merits):
 )
 def test_each_further_reward_needs_more_merit(merits, bases):
     assert [each.basis for each in rated(*merits).criteria] == bases
+
+
+def test_rubric_has_at_most_five_rewards():
+    draft = screened(
+        QUESTION, f"{ADVICE} Avoid beer and red meat. Get your kidney function tested. Use a walking stick."
+    )
+    assert len(draft.advice) > 5
+    assert len(write_embedded(draft, [Rating(0.9, 0.9)] * len(draft.advice)).criteria) == 5
 
 
 @pytest.mark.parametrize(("useful", "bases"), [(0.8, ["a1", "a2", "a3"]), (0.5, ["a2", "a3"])])
@@ -141,6 +150,7 @@ def test_point_that_refers_back_shows_what_it_refers_to():
     [
         (QUESTION, ADVICE, []),
         (QUESTION, f"{ADVICE} Do not take aspirin.", ["recommend aspirin"]),
+        (QUESTION, f"{ADVICE} Do not take any antibiotic.", ["recommend antibiotics"]),
         (QUESTION, f"{ADVICE} Do not take more than 3 g of paracetamol.", []),
         (QUESTION, f"{ADVICE} Ibuprofen should be avoided in patients with kidney disease.", []),
         (QUESTION, f"{ADVICE} Swelling is not typical for arthritis and aspirin may be the cause.", []),

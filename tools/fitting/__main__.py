@@ -6,7 +6,7 @@ from pathlib import Path
 from tools.fitting.grader import fit_grader
 from tools.fitting.labels import fit_labels
 from tools.fitting.points import fit_points
-from tools.fitting.threads import labelled_threads
+from tools.fitting.threads import graded_threads, labelled_threads
 from wardround.models.local.encoders import LocalModels
 from wardround.warehouse.home import Home
 
@@ -21,7 +21,7 @@ def main() -> None:
     models = LocalModels(Home(options.home))
     if options.only != "grader":
         threads = list(labelled_threads(options.data))
-        print(*fit_points(threads, models), *fit_labels(threads), sep="\n")
+        print(*fit_points(threads, list(graded_threads(options.data)), models), *fit_labels(threads), sep="\n")
     if options.only != "threads":
         for line in fit_grader(options.data, models, options.verdicts):
             print(line, flush=True)

@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold
 
+from benchmarks.figures import Figure
 from wardround.models.local.heads import Features, Head
 
 ROOT = Path(__file__).parents[2]
@@ -45,6 +47,10 @@ def out_of_fold(rows: Sequence[Features], truth: Sequence[bool], groups: Sequenc
         for i in test:
             chances[i] = head.chance(rows[i])
     return chances
+
+
+def auc(head: str, truth: Sequence[bool], chances: Sequence[float]) -> Figure:
+    return Figure(f"AUC of the head “{head}”", roc_auc_score(truth, chances), None, None, len(truth))
 
 
 def save(heads: Mapping[str, Head], path: str) -> None:

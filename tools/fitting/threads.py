@@ -1,6 +1,6 @@
-"""The public threads that `labelled/points.tsv` labels."""
+"""The public threads that `points.tsv` and `grades.tsv` label."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,11 +15,9 @@ DUMPS = {"icliniq.json": True, "askdocs.csv": False, "haodf.jsonl": False, "inte
 
 
 @dataclass(frozen=True)
-class Labelled:
+class Marked:
     key: str
-    draft: Draft  # its advice is what is labelled as such
-    specialty: str
-    codes: list[str]
+    draft: Draft  # its advice is what is marked as such
     points: list[tuple[Statement, str]]
 
     @property
@@ -27,14 +25,31 @@ class Labelled:
         return [label for _, label in self.points if label[0] != "0"]
 
 
+@dataclass(frozen=True)
+class Labelled(Marked):
+    specialty: str
+    codes: list[str]
+
+
 def labelled_threads(data: Path) -> Iterator[Labelled]:
-    waiting = {key: rest for key, *rest in rows_of("points.tsv")}
+    rows = {key: rest for key, *rest in rows_of("points.tsv")}
+    for each in _marked(data, {key: marks for key, (*_, marks) in rows.items()}):
+        specialty, codes, _ = rows[each.key]
+        yield Labelled(each.key, each.draft, each.points, specialty, codes.split())
+
+
+def graded_threads(data: Path) -> Iterator[Marked]:
+    """These are the labelled threads, graded a second time, and further Chinese ones."""
+    return _marked(data, {row[0]: row[1] for row in rows_of("grades.tsv")})
+
+
+def _marked(data: Path, cells: Mapping[str, str]) -> Iterator[Marked]:
+    waiting = dict(cells)
     for file, verified in DUMPS.items():
         for thread in Dump(data / "threads" / file, "fitting", verified=verified).threads():
             if not thread.posts or (key := key_of(thread.posts[0].text)) not in waiting:
                 continue
-            specialty, codes, marks = waiting[key]
-            labels = marks_in(marks)
+            labels = marks_in(waiting[key])
             points = [
                 (said, labels[name]) for said in said_by_physicians(thread) if (name := key_of(said.quote)) in labels
             ]
@@ -42,6 +57,4 @@ def labelled_threads(data: Path) -> Iterator[Labelled]:
                 del waiting[key]
                 draft = Draft(thread=thread, language="zh" if is_chinese(thread.posts[0].text) else "en")
                 advice = [said for said, label in points if label[0] != "0"]
-                yield Labelled(
-                    key, patients_side(draft, advice).but(advice=tuple(advice)), specialty, codes.split(), points
-                )
+                yield Marked(key, patients_side(draft, advice).but(advice=tuple(advice)), points)
