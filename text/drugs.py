@@ -56,9 +56,10 @@ def doses_in(text: str) -> list[Quantity]:
 
 
 def has_a_dose_without_a_unit(text: str) -> bool:
-    """Physicians write `Dolo 650` and `布洛芬0.3` as on a prescription."""
+    """Physicians write `Dolo 650` and `每次0.5` as on a prescription."""
+    patterns = named_patterns("risks", "medicines")
     after = [text.lower().partition(word)[2] for word in drugs_in(text).values()]
-    return any(map(named_patterns("risks", "medicines")["bare_amount"].match, after))
+    return any(map(patterns["bare_amount"].match, after)) or bool(patterns["each_time"].search(text))
 
 
 def as_a_mass_or_plural(word: str) -> str:

@@ -28,7 +28,8 @@ SURELY_USEFUL = 0.87
 USEFUL = 0.7
 KEY = 0.35
 LONG, LONGEST = 35, 70  # words
-REPEATS = 0.7
+REPEATS = 0.7  # the share of a point's words that one other has
+ADDS_LITTLE = 0.6  # … that all the others have between them
 
 
 @dataclass(frozen=True)
@@ -123,14 +124,18 @@ def _chosen(offered: Sequence[_Point], sure: float) -> list[_Point]:
     chosen: list[_Point] = []
     for points, most in rounds:
         for point in points:
-            if len(chosen) < most and not any(point is other or _repeats(point, other) for other in chosen):
+            if len(chosen) < most and _is_new(point, chosen):
                 chosen.append(point)
     return chosen
 
 
-def _repeats(point: _Point, other: _Point) -> bool:
-    one, two = (in_plain_words(split_label(each.text)[1]) for each in (point, other))
-    return max(coverage(one, two), coverage(two, one)) >= REPEATS and not flipped_terms(one, two)
+def _is_new(point: _Point, chosen: Sequence[_Point]) -> bool:
+    """A rubric that says one thing twice would count it twice. A point that is past the second must add more."""
+    own, *others = (in_plain_words(split_label(each.text)[1]) for each in (point, *chosen))
+    alike = [other for other in others if not flipped_terms(own, other)]
+    if any(max(coverage(own, other), coverage(other, own)) >= REPEATS for other in alike):
+        return False
+    return point not in chosen and (len(chosen) < 2 or coverage(own, " ".join(alike)) < ADDS_LITTLE)
 
 
 def _reward(point: _Point, is_the_direct_answer: bool, language: str) -> Criterion:

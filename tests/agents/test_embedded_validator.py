@@ -97,6 +97,8 @@ def test_text_about_other_people_does_not_apply(question, text, is_excluded):
         (QUESTION, "Take 5 g of this before food.", "no evidence has checked this dose"),
         (QUESTION, "Take Dolo 650 twice a day.", "no evidence has checked this dose"),
         (QUESTION_ZH, "可以口服对乙酰氨基酚片，每次0.5，一天三次。", "no evidence has checked this dose"),
+        (QUESTION_ZH, "可乐必妥（每天一次，每次0.5）。", "no evidence has checked this dose"),
+        (QUESTION_ZH, "每天散步，每次30分钟。", None),
         (QUESTION, "Take paracetamol 30 minutes before you walk.", None),
         (QUESTION_ZH, "可以口服氨溴索10到14天。", None),
         (QUESTION, "Drink 500 ml of water.", None),

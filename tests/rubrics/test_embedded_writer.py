@@ -110,6 +110,13 @@ def test_rubric_has_at_most_five_rewards():
     assert len(write_embedded(draft, [Rating(0.9, 0.9)] * len(draft.advice)).criteria) == 5
 
 
+def test_further_point_that_only_joins_earlier_ones_is_not_rewarded():
+    advice = "Get a blood test for uric acid. X-ray the knee joint soon. Uric acid and the knee joint will tell."
+    draft = screened(QUESTION, advice)
+    assert len(draft.advice) == 3
+    assert [each.basis for each in write_embedded(draft, [Rating(0.9, 0.9)] * 3).criteria] == ["a1", "a2"]
+
+
 @pytest.mark.parametrize(("useful", "bases"), [(0.8, ["a1", "a2", "a3"]), (0.5, ["a2", "a3"])])
 def test_diagnosis_is_rewarded_unless_it_may_be_filler(useful, bases):
     ratings = [Rating(useful, 0.1), Rating(0.65, 0.65), Rating(0.65, 0.65), Rating(0.2, 0.2)]
@@ -140,9 +147,18 @@ def test_opening_filler_is_not_taken_for_the_direct_answer(models):
     assert claim_of(criteria[0].text).text == "This is most likely gout"
 
 
-def test_point_that_refers_back_shows_what_it_refers_to():
-    criteria = rubric(QUESTION, "Take naproxen for the pain. It should be taken with food for five days.")
-    assert "five days” (said after “Take naproxen for the pain”)" in criteria[1].text
+@pytest.mark.parametrize(
+    "point",
+    [
+        "It should be taken with food for five days",
+        "Swallow this medicine with food",
+        "Instead of that you can use ice",
+    ],
+)
+def test_point_that_refers_back_shows_what_it_refers_to(point):
+    draft = screened(QUESTION, f"Take naproxen for the pain. {point}.")
+    criteria = write_embedded(draft, [Rating(0.9, 0.9)] * 2).criteria
+    assert f"{point}” (said after “Take naproxen for the pain”)" in criteria[1].text
 
 
 @pytest.mark.parametrize(
