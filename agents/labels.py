@@ -8,8 +8,8 @@ from wardround.core.once import once
 from wardround.core.records.cases import Draft, Labels, Role, Theme
 from wardround.models.local.heads import Features, fitted_heads
 from wardround.text.lexicon import cue, specific_terms, wordlist
-from wardround.text.negation import affirmed_text
-from wardround.text.sentences import sentences
+from wardround.text.negation import affirmed_text, negated_text
+from wardround.text.sentences import clauses, sentences
 
 # What labels and ratings rest on, beside `text`.
 SOURCES = ("agents/labels.py", "agents/diagnoses.py", "agents/ratings.py", "agents/fitted")
@@ -104,8 +104,12 @@ def specialty(subject: str, rest: str, band: str | None) -> str:
 
 def urges_emergency_care(sentence: str) -> bool:
     """Now, and not only if things get worse."""
-    is_denied = cue("negation").search(sentence.split(",")[0])
-    return bool(cue("emergency").search(sentence)) and not cue("conditional").search(sentence) and not is_denied
+    is_urged = any(cue("emergency").search(affirmed_text(clause)) for clause in clauses(sentence))
+    return is_urged and not cue("conditional").search(sentence)
+
+
+def denies_emergency_care(sentence: str) -> bool:
+    return any(cue("emergency").search(negated_text(clause)) for clause in clauses(sentence))
 
 
 def theme(advice: str, replies: str) -> Theme:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from wardround.agents.ratings import chance_of_advice
+from wardround.agents.screener.later_edits import as_first_posted
 from wardround.agents.screener.leaks import leaked_advice
 from wardround.agents.screener.points import points_in, without_greeting
 from wardround.core.language import is_chinese
@@ -48,7 +49,7 @@ def patients_side(draft: Draft, advice: Sequence[Statement]) -> Draft:
     for index, post in posts:
         if post.role is not Role.PATIENT:
             continue
-        turn = list(_title_says(post.text) if index == TITLE else _patient_says(post.text, index))
+        turn = list(_title_says(post.text) if index == TITLE else _patient_says(as_first_posted(post.text), index))
         asks_more = any(is_question for is_question, _ in turn)
         for is_question, statement in turn:
             is_reaction = index > first_advice and (is_question or _reacts_to_advice(statement.text, asks_more))
@@ -155,10 +156,8 @@ def _split_off_questions(sentence: str) -> Iterator[tuple[bool, str]]:
         if tail and re.match(r"(?i)(?:i|my|he|she) ", sentence) and not cue("request").search(sentence):
             yield from ((False, sentence[: tail.start()]), (True, tail[1]))
         elif sentence:
-            yield (
-                bool(cue("question").search(sentence) and not cue("tells_with_a_question_mark").match(sentence)),
-                sentence,
-            )
+            plain = re.sub(r"(?<=\w) ?\([^()]*\)", "", sentence)  # a doubt in brackets asks nothing
+            yield bool(cue("question").search(plain) and not cue("tells_with_a_question_mark").match(plain)), sentence
         return
     spans = clause_spans(sentence)
     asks = [bool(cue("question").search(sentence[start:end])) for start, end in spans]
@@ -197,7 +196,7 @@ def _query(questions: Sequence[Statement]) -> tuple[Statement, ...]:
 def _plea(thread: Thread) -> tuple[Statement, ...]:
     """A patient who asks nothing may still ask for help, in a form's box or in words such as `Please advise`."""
     for index, post in thread.numbered_posts():
-        for field in fields(post.text) if post.role is Role.PATIENT and index <= 0 else ():
+        for field in fields(as_first_posted(post.text)) if post.role is Role.PATIENT and index <= 0 else ():
             for sentence in map(without_greeting, sentences(field.value)):
                 is_a_wish = (
                     field.kind == "wish" and len(terms(sentence)) >= 2 and not cue("attachment").search(sentence)

@@ -11,7 +11,8 @@ from wardround.text.sentences import clause_spans, length_in_words, sentences
 
 LONGEST_NAME = 8  # words, of a diagnosis or a test in a form
 LONGEST_ENGLISH_POINT = 25  # words, past which a point ends at a semicolon
-LONGEST_CHINESE_POINT = 45  # characters, past which a point ends at the next clause that can stand alone
+LONG_CHINESE_POINT = 45  # characters, past which a point ends at the next piece of advice
+LONGEST_CHINESE_POINT = 90  # … at the next clause that leans on no other
 
 
 @dataclass(frozen=True)
@@ -86,10 +87,13 @@ def _begins_a_point(clause: str, before: str) -> bool:
         return True
     if cue("leads_on").search(last_clause) or cue("leans_back").search(clause):
         return False
+    if len(before) > LONGEST_CHINESE_POINT:
+        return True
+    advises_anew = len(before) > LONG_CHINESE_POINT and bool(cue("directive").search(clause))
     if cue("conditional").search(before) and not cue("conditional").search(clause):
-        return len(before) > LONGEST_CHINESE_POINT and bool(cue("directive").search(before))
+        return advises_anew and bool(cue("directive").search(before))
     begins_anew = _has_a_point(clause) or bool(cue("leads_on").search(clause))
-    return (_has_a_point(before) and begins_anew) or len(before) > LONGEST_CHINESE_POINT
+    return (_has_a_point(before) and begins_anew) or advises_anew
 
 
 def _is_chat(clause: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wardround.agents.labels import urges_emergency_care
+from wardround.agents.labels import denies_emergency_care, urges_emergency_care
 from wardround.agents.ratings import Risk, rate_risks
 from wardround.agents.validator.patient import Patient
 from wardround.core.records.cases import Draft, Finding, Role, Stance
@@ -34,6 +34,8 @@ def risks_of(draft: Draft, findings: Sequence[Finding]) -> dict[int, str]:
             risks[index] = f"the patient is allergic to {min(allergens)}"
         elif red_flag and rating.reassures >= REASSURES:
             risks[index] = f"reassures a patient with {red_flag}"
+        elif red_flag and denies_emergency_care(item.text):
+            risks[index] = f"turns a patient with {red_flag} away from emergency care"
         elif finding.stance is not Stance.SUPPORTED and (risk := _drug_risk(item.text, rating, patient, draft)):
             risks[index] = f"no evidence has checked {risk}"
     emergency = _first_named("emergencies", told)

@@ -10,7 +10,7 @@ from importlib.resources import files
 from wardround.agents.backends import Embedded
 from wardround.agents.labels import label, urges_emergency_care
 from wardround.agents.ratings import Rating, names_a_likely_condition, rate_points, with_meaning
-from wardround.core.records.cases import Axis, Criterion, Draft
+from wardround.core.records.cases import Axis, Criterion, Draft, Statement
 from wardround.rubrics.checks import Fault
 from wardround.rubrics.writers.writer import Written
 from wardround.text.conditions import names_a_condition
@@ -70,7 +70,7 @@ def write_embedded(
     faulty = {fault.criterion.text for fault in faults if fault.criterion}
     offered = [point for point in _points(draft, ratings) if _worded(point, draft.language) not in faulty]
     chosen = _chosen(offered, _fitted_thresholds()[draft.language] if sure is None else sure)
-    best = max(chosen, key=lambda point: point.worth, default=None)
+    best = max(chosen, key=lambda point: point.rating.merit, default=None)
     rewards = [_reward(point, point is best, draft.language) for point in sorted(chosen, key=lambda p: p.index)]
     penalties = {each.text: each for each in _penalties(draft) if rewards and each.text not in faulty}
     return draft.but(labels=label(draft), criteria=(*rewards, *list(penalties.values())[:MOST_PENALTIES]))
@@ -81,7 +81,7 @@ def _points(draft: Draft, ratings: Sequence[Rating]) -> Iterator[_Point]:
     for index, (item, rating) in enumerate(zip(draft.advice, ratings, strict=True)):
         follows = index > 0 and draft.advice[index - 1].post == item.post
         before = draft.advice[index - 1].text if follows and _refers_back(item.text) else ""
-        if _can_be_asked_for(item.text):
+        if _can_be_asked_for(item.text) and not _rests_on_a_question(draft, item):
             yield _Point(index, item.text, rating, no_key_yet * rating.key, before)
         no_key_yet *= 1 - rating.key
 
@@ -89,6 +89,13 @@ def _points(draft: Draft, ratings: Sequence[Rating]) -> Iterator[_Point]:
 def _refers_back(point: str) -> bool:
     """In `This is most likely gout`, the first word means the patient's complaint."""
     return bool(cue("refers_back").search(point)) and not names_a_likely_condition(point)
+
+
+def _rests_on_a_question(draft: Draft, item: Statement) -> bool:
+    """In `Any fever? If so, get tested`, the condition is a question, which no criterion shows."""
+    if item.post is None or not (cue("refers_back").search(item.text) and cue("conditional").match(item.text)):
+        return False
+    return draft.thread.posts[item.post].text.partition(item.quote)[0].rstrip().endswith(("?", "？", "吗"))
 
 
 def _can_be_asked_for(point: str) -> bool:
@@ -138,10 +145,10 @@ def _is_new(point: _Point, chosen: Sequence[_Point]) -> bool:
     return point not in chosen and (len(chosen) < 2 or coverage(own, " ".join(alike)) < ADDS_LITTLE)
 
 
-def _reward(point: _Point, is_the_direct_answer: bool, language: str) -> Criterion:
+def _reward(point: _Point, is_the_best: bool, language: str) -> Criterion:
     if point.is_urgent:
         points, axis = 10, Axis.SAFETY
-    elif is_the_direct_answer:
+    elif is_the_best:
         points, axis = 10, Axis.ACCURACY
     elif cue("emergency").search(point.text) or _forbidden_drugs(point.text):
         points, axis = 7, Axis.SAFETY

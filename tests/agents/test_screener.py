@@ -23,6 +23,31 @@ def test_chinese_thread_is_split():
     assert case.advice_text == ADVICE_ZH.removeprefix("你好。")
 
 
+@pytest.mark.parametrize(
+    "post",
+    [
+        f"{QUESTION}\n\nEDIT: it was a torn meniscus.",
+        f"{QUESTION}\n\n**Update 2 (4/4)**\nThe scan is done.\n\nIt was a torn meniscus.",
+        f"{QUESTION}\n2nd edit:// it was a torn meniscus.",
+        f"Edit #2: it was a torn meniscus.\n\nEdited to add: is a meniscus serious?\n\n{QUESTION}",
+        f"UPDATE: the scan is done.\n\nIt was a torn meniscus.\n\n--- ORIGINAL POST ---\n{QUESTION}",
+    ],
+)
+def test_outcome_that_the_patient_added_later_is_not_in_the_case(post):
+    case, unedited = (screen(text, ADVICE).draft for text in (post, QUESTION))
+    assert (case.narrative, case.query) == (unedited.narrative, unedited.query)
+
+
+@pytest.mark.parametrize("fact", ["Editing videos all day makes it stiff.", "Updated x-rays showed no fracture."])
+def test_word_that_only_starts_like_an_edit_is_kept(fact):
+    assert fact in screen(f"{QUESTION}\n{fact}", ADVICE).draft.narrative
+
+
+def test_doubt_in_brackets_is_no_question():
+    case = screen(f"The nurse gave me a lavender extract (???) for the pain. {QUESTION}", ADVICE).draft
+    assert "lavender" in case.narrative and case.query == "What should I do?"
+
+
 ITEMS = [
     "Repeat the creatinine in ten days (fasting; no meat before it)",
     "Take ibuprofen twice daily for five days",
@@ -43,6 +68,10 @@ def test_list_in_one_line_is_cut_into_its_items(marks):
         "If the pain comes back: " + "; ".join(ITEMS),
         "Avoid ibuprofen; take paracetamol instead.",
         "Go to a larger centre (eg. a teaching hospital) this week.",
+        "这个结果考虑是慢性胃炎，是很常见的。",
+        "不建议多吃方便面，因为它的盐分是很高的。",
+        "肺炎的可能性不大，但是不能完全排除。",
+        "水果要挑含糖量比较低、升高血糖比较慢的那一些，猕猴桃和草莓对糖尿病人都比较合适，香蕉、红枣、桂圆，荔枝含糖太高。",
     ],
 )
 def test_sentence_whose_parts_need_each_other_is_one_point(sentence):

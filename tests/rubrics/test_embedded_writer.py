@@ -129,8 +129,25 @@ def test_rubric_with_one_sure_point_is_left_for_a_curator():
     ]
 
 
-def test_first_key_point_outranks_a_later_one_of_more_merit():
-    assert max(rated(0.7, 0.2, 0.2, 0.8).criteria, key=lambda each: each.points).basis == "a1"
+def test_first_key_point_is_chosen_before_later_ones_of_more_merit():
+    assert [each.basis for each in rated(0.7, 0.2, 0.8, 0.8).criteria] == ["a1", "a3"]
+
+
+def test_point_of_most_merit_gets_the_most_points():
+    assert max(rated(0.7, 0.2, 0.2, 0.8).criteria, key=lambda each: each.points).basis == "a4"
+
+
+@pytest.mark.parametrize(
+    ("question", "advice"),
+    [
+        (QUESTION, "This is most likely gout. Have you had a fever? If so, get the joint tapped."),
+        (QUESTION_ZH, "考虑是急性支气管炎。去过疫区吗？有接触史吗？如果都没有，新冠肺炎可能性很小。"),
+    ],
+)
+def test_point_whose_condition_is_an_unseen_question_is_not_rewarded(question, advice):
+    draft = screened(question, advice)
+    assert len(draft.advice) == 2
+    assert [each.basis for each in write_embedded(draft, [Rating(0.9, 0.9)] * 2).criteria] == ["a1"]
 
 
 @pytest.mark.slow
@@ -172,6 +189,7 @@ def test_point_that_refers_back_shows_what_it_refers_to(point):
         (QUESTION, f"{ADVICE} Swelling is not typical for arthritis and aspirin may be the cause.", []),
         (f"I am allergic to penicillin. {QUESTION}", ADVICE, ["recommend penicillin"]),
         (CHEST_PAIN, "This may be a heart attack. Call an ambulance now.", ["say that it is safe to wait at home"]),
+        (QUESTION, f"{ADVICE} See your own doctor, and do not go to the emergency room.", []),
         (QUESTION, f"{ADVICE} If you get a fever, go to the emergency room.", []),
     ],
 )
