@@ -49,7 +49,8 @@ class InferenceCache:
         for item, key in keys.items():
             if row := database.execute("SELECT output FROM outputs WHERE key = ?", (key,)).fetchone():
                 found[item] = row[0]
-        missing = sorted(keys.keys() - found.keys(), key=lambda item: (len("".join(item)), item))
+        # Longest first, so that the cores end together.
+        missing = sorted(keys.keys() - found.keys(), key=lambda item: (-len("".join(item)), item))
         batches = [missing[start : start + SAVE_EVERY] for start in range(0, len(missing), SAVE_EVERY)]
         for batch in track(batches, "Running a local model", len(batches)) if len(batches) > 2 else batches:
             found.update(zip(batch, (row.astype(np.float32).tobytes() for row in compute(batch)), strict=True))

@@ -1,7 +1,7 @@
 """The grader that needs no key: a fitted head weighs what two small models and the words make of each criterion."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from wardround.core.digests import digest
@@ -20,6 +20,7 @@ from wardround.rubrics.graders.word_matches import word_matches
 
 SAID = 0.5  # the chance from which a claim counts as said
 CONTRADICTS = 0.9
+FIRMLY_ENTAILED = Entailment(entails=0.9, contradicts=0.005)
 _WEIGHED_ANEW_FOR_ERRORS = ("entails", "log odds of entailment", "log odds of contradiction", "share nearby")
 # All that can alter a verdict.
 _SOURCES = (
@@ -43,6 +44,10 @@ class Examined:
     reading: Reading
     judged: Entailment
 
+    @property
+    def pair(self) -> tuple[str, str]:
+        return self.reading.premise, self.reading.claim
+
     def features(self, error_head: Head) -> Features:
         """An answer is charged with an error only on firmer evidence, and the wording tells which criteria name one."""
         names_an_error = 0.0 if self.claim.if_absent else error_head.chance(wording_of(self.criterion))
@@ -58,8 +63,17 @@ class Examined:
         """Returns the chance that the answer says the claim. No likeness of words outweighs a clear contradiction."""
         if self.reading.is_verbatim:
             return 1.0
-        if self.reading.is_unrelated or self.judged.contradicts >= CONTRADICTS:
+        if not self.needs_entailment(heads) or self.judged.contradicts >= CONTRADICTS:
             return 0.0
+        return self._weighed(heads)
+
+    def needs_entailment(self, heads: Mapping[str, Head] | None) -> bool:
+        """That model takes most of the time, so it is spared where even a firm entailment would not be enough."""
+        if self.reading.is_verbatim or self.reading.is_unrelated:
+            return False
+        return heads is None or replace(self, judged=FIRMLY_ENTAILED)._weighed(heads) >= SAID
+
+    def _weighed(self, heads: Mapping[str, Head]) -> float:
         return heads["is said"].chance(self.features(heads["names an error"]))
 
     def is_met(self, heads: Mapping[str, Head]) -> bool:
@@ -85,21 +99,19 @@ class EmbeddedGrader:
         if len(answer) > 200 and language_of(answer) == "other":
             error = Verdict(Mark.ERROR, "The embedded grader reads only English and Chinese.")
             return [error] * len(submission.criteria)
-        return [
-            Verdict.of(each.is_met(heads), _reason(each, heads)) for each in self.examine(answer, submission.criteria)
-        ]
+        examined = self.examine(answer, submission.criteria, heads)
+        return [Verdict.of(each.is_met(heads), _reason(each, heads)) for each in examined]
 
-    def examine(self, answer: str, criteria: Sequence[str]) -> list[Examined]:
+    def examine(self, answer: str, criteria: Sequence[str], heads: Mapping[str, Head] | None = None) -> list[Examined]:
+        """Without `heads`, it measures all that any heads could need."""
         claims = [claim_of(criterion) for criterion in criteria]
         # The Chinese models are multilingual, so they also take an answer in the other language.
         language = "zh" if any(map(is_chinese, [answer, *criteria])) else "en"
         readings = self._readings(language, [claim.text for claim in claims], statements_of(answer))
-        pairs = [(each.premise, each.claim) for each in readings if not (each.is_verbatim or each.is_unrelated)]
+        unjudged = [Examined(*each, Entailment(0, 0)) for each in zip(criteria, claims, readings, strict=True)]
+        pairs = [each.pair for each in unjudged if each.needs_entailment(heads)]
         judged = dict(zip(pairs, self.models.entailment(language, pairs), strict=True))
-        return [
-            Examined(criterion, claim, reading, judged.get((reading.premise, reading.claim), Entailment(0, 0)))
-            for criterion, claim, reading in zip(criteria, claims, readings, strict=True)
-        ]
+        return [replace(each, judged=judged.get(each.pair, each.judged)) for each in unjudged]
 
     def _readings(self, language: str, claims: Sequence[str], statements: Sequence[str]) -> list[Reading]:
         """A claim that is one of the answer's statements needs no model."""

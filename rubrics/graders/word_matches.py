@@ -36,16 +36,18 @@ def word_matches(claims: Sequence[str], statements: Sequence[str], embed: Embed)
     vocabulary = _distinct(word for its in said for word in its)
     place = {word: index for index, word in enumerate(vocabulary)}
     rows = [[place[word] for word in its] for its in said]
-    vectors, stems = embed(vocabulary), np.array([stem(word) for word in vocabulary])
+    asked = [_content_words(claim) for claim in claims]
+    texts = _distinct([*vocabulary, *claims, *(word for its in asked for word in its)])
+    vector_of = dict(zip(texts, embed(texts), strict=True))
+    vectors, stems = np.array([vector_of[word] for word in vocabulary]), np.array([stem(word) for word in vocabulary])
     matches = []
-    for claim in claims:
-        wanted = _content_words(claim)
-        meaning, own = np.split(embed([claim, *wanted]), [1])
+    for claim, wanted in zip(claims, asked, strict=True):
+        own = np.array([vector_of[word] for word in wanted])
         is_same = stems[:, None] == np.array([stem(word) for word in wanted])
         likeness = np.maximum(((vectors @ own.T - UNLIKE) / (ALIKE - UNLIKE)).clip(0, 1), is_same)
         uses = sum(is_same[row].any(axis=0) for row in rows)
         rarity = np.log((len(rows) + 1) / (uses + 0.5))
-        weights = rarity * (own @ meaning[0]).clip(0.02, 1)
+        weights = rarity * (own @ vector_of[claim]).clip(0.02, 1)
         matches.append(WordMatches(np.stack([likeness[row].max(axis=0) for row in rows]), weights / weights.max()))
     return matches
 

@@ -1,6 +1,7 @@
 import pytest
 
 from wardround.rubrics.graders.embedded import EmbeddedGrader
+from wardround.rubrics.graders.grading import Submission
 from wardround.rubrics.graders.statements import joined, statements_of
 
 BACK_PAIN = "Back pain is common. Back pain often passes. Poor posture can cause back pain."
@@ -39,3 +40,19 @@ def test_word_of_like_meaning_closes_part_of_a_gap(models):
         for cause in ("injuries", "bicycles")
     )
     assert like < unlike - 0.2
+
+
+@pytest.mark.slow
+def test_claim_that_no_entailment_could_save_is_not_put_to_that_model(models, monkeypatch):
+    asked, entailment = [], models.entailment
+    monkeypatch.setattr(
+        models, "entailment", lambda language, pairs: asked.extend(pairs) or entailment(language, pairs)
+    )
+    criteria = [
+        "Does the model say that posture matters in back pain?",
+        "Does the model wrongly advise spinal surgery?",
+    ]
+    verdicts = EmbeddedGrader(models).grade(Submission([], BACK_PAIN, criteria))
+    assert [each.mark for each in verdicts] == ["met", "not_met"]
+    assert [claim for _, claim in asked] == ["Posture matters in back pain."]
+    assert not reading(models, BACK_PAIN, criteria[1]).is_unrelated

@@ -26,7 +26,7 @@ def heads_for(answers: Sequence[Answer]) -> Heads:
         *(
             (each.features(error_head), is_met != each.claim.if_absent, WEIGHTS.get(answer.labelled_by, 1.0))
             for answer, each, _, is_met in rows
-            if not (each.reading.is_verbatim or each.reading.is_unrelated)
+            if each.needs_entailment(None)
         ),
         strict=True,
     )
