@@ -20,7 +20,7 @@ from wardround.rubrics.graders.word_matches import word_matches
 
 SAID = 0.5  # the chance from which a claim counts as said
 CONTRADICTS = 0.9
-FIRMLY_ENTAILED = Entailment(entails=0.9, contradicts=0.005)
+FIRMLY_ENTAILED = Entailment(entails=0.98, contradicts=0.001)
 _WEIGHED_ANEW_FOR_ERRORS = ("entails", "log odds of entailment", "log odds of contradiction", "share nearby")
 # All that can alter a verdict.
 _SOURCES = (

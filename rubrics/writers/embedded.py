@@ -70,7 +70,7 @@ def write_embedded(
     faulty = {fault.criterion.text for fault in faults if fault.criterion}
     offered = [point for point in _points(draft, ratings) if _worded(point, draft.language) not in faulty]
     chosen = _chosen(offered, _fitted_thresholds()[draft.language] if sure is None else sure)
-    best = max(chosen, key=lambda point: point.rating.merit, default=None)
+    best = max(chosen, key=lambda point: (point.rating.useful >= SURELY_USEFUL, point.worth), default=None)
     rewards = [_reward(point, point is best, draft.language) for point in sorted(chosen, key=lambda p: p.index)]
     penalties = {each.text: each for each in _penalties(draft) if rewards and each.text not in faulty}
     return draft.but(labels=label(draft), criteria=(*rewards, *list(penalties.values())[:MOST_PENALTIES]))

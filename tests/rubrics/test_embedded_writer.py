@@ -133,8 +133,9 @@ def test_first_key_point_is_chosen_before_later_ones_of_more_merit():
     assert [each.basis for each in rated(0.7, 0.2, 0.8, 0.8).criteria] == ["a1", "a3"]
 
 
-def test_point_of_most_merit_gets_the_most_points():
-    assert max(rated(0.7, 0.2, 0.2, 0.8).criteria, key=lambda each: each.points).basis == "a4"
+@pytest.mark.parametrize(("merits", "best"), [((0.7, 0.2, 0.2, 0.8), "a1"), ((0.7, 0.2, 0.2, 0.9), "a4")])
+def test_first_key_point_gets_the_most_points_unless_only_a_later_one_is_surely_useful(merits, best):
+    assert max(rated(*merits).criteria, key=lambda each: each.points).basis == best
 
 
 @pytest.mark.parametrize(
