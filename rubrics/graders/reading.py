@@ -1,4 +1,4 @@
-"""What the embedded grader measures of one claim and one answer. No measure is the answer's length."""
+"""What the embedded grader measures of one claim and one answer. No measure grows with the whole answer."""
 
 import math
 from collections.abc import Sequence
@@ -49,8 +49,7 @@ def read(claim: str, statements: Sequence[str], cosines: Vectors, matches: WordM
     """`cosines` are those of the claim with each statement."""
     wanted, plain = in_plain_words(claim), [in_plain_words(statement) for statement in statements]
     shares = np.array([coverage(wanted, statement) for statement in plain])
-    everything = range(len(statements))
-    weighed = np.array([matches.share([index]) for index in everything])
+    weighed = np.array([matches.share([index]) for index in range(len(statements))])
     nearest = np.argsort(-(cosines + 0.25 * shares + 0.5 * weighed), kind="stable")[:CANDIDATES].tolist()
     chosen = _covering(statements, cosines, matches, nearest)
     premise, near = " ".join(plain[i] for i in chosen), " ".join(plain[i] for i in nearest)
@@ -64,9 +63,7 @@ def read(claim: str, statements: Sequence[str], cosines: Vectors, matches: WordM
         "share nearby": coverage(wanted, near),
         "weighed share in the best statement": float(weighed[nearest[0]]),
         "weighed share in the premise": matches.share(chosen),
-        "weighed share in the answer": matches.share(everything),
         "worst gap in the premise": matches.worst_gap(chosen),
-        "worst gap in the answer": matches.worst_gap(everything),
         "clinical terms missing": math.log1p(len(unnamed)),
         "share of clinical terms missing": len(unnamed) / max(len(named), 1),
         "a number is missing": float(bool(numbers - {each.value for each in quantities_in(premise)})),

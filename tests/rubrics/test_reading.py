@@ -30,13 +30,15 @@ def test_premise_gathers_a_claim_that_is_spread_over_a_list(models):
 @pytest.mark.slow
 def test_word_that_is_rare_in_the_answer_weighs_more_than_its_topic(models):
     share = reading(models, BACK_PAIN, "Trauma can cause back pain").overlap
-    assert share["weighed share in the answer"] < 0.5 < share["share nearby"]
+    assert share["weighed share in the premise"] < 0.5 < share["share nearby"]
 
 
 @pytest.mark.slow
 def test_word_of_like_meaning_closes_part_of_a_gap(models):
     like, unlike = (
-        reading(models, f"{BACK_PAIN} So can {cause}.", "Trauma can cause back pain").overlap["worst gap in the answer"]
+        reading(models, f"{BACK_PAIN} So can {cause}.", "Trauma can cause back pain").overlap[
+            "worst gap in the premise"
+        ]
         for cause in ("injuries", "bicycles")
     )
     assert like < unlike - 0.2
