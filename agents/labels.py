@@ -113,7 +113,7 @@ def denies_emergency_care(sentence: str) -> bool:
 
 
 def theme(advice: str, replies: str) -> Theme:
-    points = sentences(advice)
+    points = [item for sentence in sentences(advice) for item in re.split(r"; (?=\d{1,2}\. )", sentence)]
     asked = sum(bool(cue("question").search(sentence)) for sentence in sentences(replies))
     hedged = sum(bool(cue("hedge").search(point)) for point in points)
     if any(map(urges_emergency_care, points)):

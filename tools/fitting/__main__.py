@@ -14,7 +14,7 @@ from wardround.warehouse.home import Home
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.fitting")
     parser.add_argument("data", type=Path, help="The folder of public data: see docs/benchmarks.md.")
-    parser.add_argument("--only", choices=("threads", "grader"), help="The grader takes 20 minutes on two cores.")
+    parser.add_argument("--only", choices=("threads", "grader"), help="The grader takes half an hour on two cores.")
     parser.add_argument("--home", type=Path, default=Path(".fitting"), help="Keeps the models' outputs between runs.")
     parser.add_argument("--verdicts", type=Path, help="Write the grader's cross-validated verdicts to this file.")
     options = parser.parse_args()
