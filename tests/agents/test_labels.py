@@ -35,3 +35,8 @@ def test_specialty_is_right_or_left_out(narrative, advice, allowed):
 
 def test_box_that_a_form_shows_to_everyone_gives_no_sex():
     assert label_text("咳嗽三天。怀孕情况：未怀孕。", "怎么办？", "多喝水。").sex is None
+
+
+def test_each_item_of_a_list_in_one_line_counts_towards_the_theme():
+    advice = "Plan: 1. It may be a sprain; 2. Rest the knee; 3. Put ice on it; 4. Raise the leg."
+    assert label_text("My knee hurts.", "What should I do?", advice).theme == "Expertise-tailored communication"
