@@ -93,9 +93,10 @@ def _refers_back(point: str) -> bool:
 
 def _rests_on_a_question(draft: Draft, item: Statement) -> bool:
     """In `Any fever? If so, get tested`, the condition is a question, which no criterion shows."""
-    if item.post is None or not (cue("refers_back").search(item.text) and cue("conditional").match(item.text)):
+    if not (cue("refers_back").search(item.text) and cue("conditional").match(item.text)):
         return False
-    return draft.thread.posts[item.post].text.partition(item.quote)[0].rstrip().endswith(("?", "？", "吗"))
+    leads = (post.text.partition(item.quote)[0] for index, post in draft.thread.numbered_posts() if index == item.post)
+    return any(lead.rstrip().endswith(("?", "？", "吗")) for lead in leads)
 
 
 def _can_be_asked_for(point: str) -> bool:
