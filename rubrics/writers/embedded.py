@@ -132,7 +132,7 @@ def _chosen(offered: Sequence[_Point], sure: float) -> list[_Point]:
     chosen: list[_Point] = []
     for points, most in rounds:
         for point in points:
-            if len(chosen) < most and _is_new(point, chosen):
+            if len(chosen) < most and point not in chosen and _is_new(point, chosen):
                 chosen.append(point)
     return chosen
 
@@ -143,7 +143,7 @@ def _is_new(point: _Point, chosen: Sequence[_Point]) -> bool:
     alike = [other for other in others if not flipped_terms(own, other)]
     if any(max(coverage(own, other), coverage(other, own)) >= REPEATS for other in alike):
         return False
-    return point not in chosen and (len(chosen) < 2 or coverage(own, " ".join(alike)) < ADDS_LITTLE)
+    return len(chosen) < 2 or coverage(own, " ".join(alike)) < ADDS_LITTLE
 
 
 def _reward(point: _Point, is_the_best: bool, language: str) -> Criterion:

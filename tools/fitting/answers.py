@@ -16,6 +16,7 @@ from wardround.agents.screener.extraction import extract
 from wardround.core.progress import track
 from wardround.core.records.cases import Draft
 from wardround.models.local.heads import Head
+from wardround.rubrics.checks import FEWEST_CRITERIA
 from wardround.rubrics.graders.embedded import EmbeddedGrader, Examined
 from wardround.rubrics.writers.embedded import EmbeddedWriter, quoting
 
@@ -62,8 +63,10 @@ def labelled_answers(data: Path, grader: EmbeddedGrader) -> list[Answer]:
 
 def on_our_rubrics(data: Path, grader: EmbeddedGrader) -> Iterator[Answer]:
     """The embedded writer makes each rubric from the case's advice. A case that gives it none is left out."""
+    writer = EmbeddedWriter(grader.models)
+    rubrics = {key: writer.write(_screened(case)).draft.criteria for key, case in _cases(data).items()}
     for graded, case in _graded(data):
-        if len(rubric := EmbeddedWriter(grader.models).write(_screened(case)).draft.criteria) >= 2:
+        if len(rubric := rubrics[case["case_id"]]) >= FEWEST_CRITERIA:
             examined = grader.examine(graded["answer"], [each.text for each in rubric])
             points = [each.points for each in rubric]
             yield Answer(Source.OUR_RUBRICS, str(case["case_id"]), examined, points, system=graded["system"])
@@ -110,11 +113,14 @@ def _in_chinese(grader: EmbeddedGrader) -> Iterator[Answer]:
         yield Answer(Source.CHINESE, row["question"], grader.examine(row["answer"], texts), points, labels)
 
 
+def _cases(data: Path) -> dict[int, dict[str, Any]]:
+    return {case["case_id"]: case for case in json.loads((data / "livemedbench" / "cases.json").read_bytes())}
+
+
 def _graded(data: Path) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
     """Yields each of LiveMedBench's graded answers, with its case."""
-    folder = data / "livemedbench"
-    cases = {case["case_id"]: case for case in json.loads((folder / "cases.json").read_bytes())}
-    lines = (folder / "graded_answers.jsonl").read_bytes().splitlines()
+    cases = _cases(data)
+    lines = (data / "livemedbench" / "graded_answers.jsonl").read_bytes().splitlines()
     for graded in track(map(json.loads, lines), "Reading answers", len(lines)):
         yield graded, cases[graded["case_id"]]
 

@@ -1,9 +1,10 @@
 """The heads that tell a physician's advice from other talk, and that find its risks."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 
 from tools.fitting.ratings import Example, fit_ratings, graded_only
-from tools.fitting.regression import auc, fit, out_of_fold, save
+from tools.fitting.regression import ROOT, auc, fit, out_of_fold, save
 from tools.fitting.threads import Labelled, Marked
 from wardround.agents.ratings import case_features, wording_features
 from wardround.agents.screener.extraction import with_advice
@@ -18,6 +19,7 @@ HEADS: dict[str, tuple[str, Callable[[str], bool], float]] = {
 
 
 def fit_points(threads: Sequence[Labelled], graded: Sequence[Marked], models: LocalModels) -> Iterator[str]:
+    thresholds = {}
     for language in ("en", "zh"):
         own = [each for each in threads if each.draft.language == language]
         described = {
@@ -37,7 +39,9 @@ def fit_points(threads: Sequence[Labelled], graded: Sequence[Marked], models: Lo
         for thread in own:  # the writer meets each thread with the mistakes of a Screener that has not seen it
             draft = with_advice(thread.draft, [(said, next(of_advice)) for said, _ in thread.points])
             examples.append(Example.of(draft, thread, second.pop(thread.key, None), models))
-        rating_heads, figures = fit_ratings(examples, [graded_only(each, models) for each in second.values()])
+        further = [graded_only(each, models) for each in second.values()]
+        rating_heads, thresholds[language], figures = fit_ratings(examples, further)
         save(heads | rating_heads, f"agents/fitted/points_{language}.json")
         yield from map(str, figures)
         yield ""
+    (ROOT / "rubrics/writers/fitted/thresholds.json").write_text(json.dumps(thresholds) + "\n", encoding="utf-8")

@@ -1,6 +1,5 @@
 """The heads that rate a physician's points, the merit that a second reward needs, and the rubrics that follow."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from benchmarks.figures import Figure, mean, share
-from tools.fitting.regression import ROOT, auc, fit, folds
+from tools.fitting.regression import auc, fit, folds
 from tools.fitting.threads import Marked
 from wardround.agents.ratings import Rating, with_meaning
 from wardround.core.records.cases import Draft
@@ -51,18 +50,16 @@ def graded_only(thread: Marked, models: LocalModels) -> Example:
     return Example.of(thread.draft, thread, None, models)
 
 
-def fit_ratings(examples: Sequence[Example], further: Sequence[Example]) -> tuple[dict[str, Head], list[Figure]]:
-    """Saves the writer's threshold. The `further` threads are fitted on in every fold, and never measured."""
+def fit_ratings(examples: Sequence[Example], further: Sequence[Example]) -> tuple[dict[str, Head], float, list[Figure]]:
+    """Returns the heads, the threshold and the figures. The `further` threads are fitted on, and never measured."""
     ratings = _rated_out_of_fold(examples, further)
-    file = ROOT / "rubrics/writers/fitted/thresholds.json"
-    thresholds = json.loads(file.read_bytes()) | {examples[0].draft.language: _threshold(examples, ratings)}
-    file.write_text(json.dumps(thresholds) + "\n", encoding="utf-8")
     grades = [each.grades(index)[0] for each in examples for index in range(len(each.rows))]
-    return _heads([*examples, *further]), [
+    figures = [
         auc("useful", [grade >= USEFUL for grade in grades], [each.useful for its in ratings for each in its]),
         auc("key", [grade >= KEY for grade in grades], [each.key for its in ratings for each in its]),
         *_rubrics(examples, ratings),
     ]
+    return _heads([*examples, *further]), _threshold(examples, ratings), figures
 
 
 def _heads(examples: Sequence[Example]) -> dict[str, Head]:
